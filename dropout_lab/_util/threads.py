@@ -5,7 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from threading import RLock
 from typing import Any
 
@@ -23,8 +23,8 @@ def cores() -> int:
 
 
 @contextmanager
-def threaded_map(wanted: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    """Give a ``map`` that uses up to ``wanted`` threads, and yields its results in order.
+def threaded_map(shared: bool) -> Iterator[Callable[..., Iterator[Any]]]:
+    """Give a ``map`` that yields its results in order. If ``shared``, it uses every core.
 
     Meanwhile the library behind NumPy's matrix products is held to one thread. Its own threads
     would fight ours for the cores, and round differently on each machine. That setting belongs to
@@ -33,26 +33,42 @@ def threaded_map(wanted: int) -> Iterator[Callable[..., Iterator[Any]]]:
     if sys.platform == "emscripten":
         yield map
         return
-    threads = min(wanted, MOST_THREADS, cores())
+    threads = min(MOST_THREADS, cores()) if shared else 1
     _keep_freed_memory()
     with _ONE_CALLER, _matrix_libraries().limit(limits=1):
-        if threads < 2:
-            yield map
-            return
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(threads) as pool:
-            yield partial(_map, pool, 2 * threads)
+        yield partial(_map, threads) if threads > 1 else map
 
 
-def _map(pool: Any, ahead: int, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
-    """Unlike ``pool.map``, submit only a few tasks ahead, so that Ctrl-C waits for no others."""
-    waiting: deque[Any] = deque()
+def _map(threads: int, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+    """Unlike ``pool.map``, submit only a few tasks ahead, so that Ctrl-C waits for no others.
+
+    The caller is one of the threads: while it waits for a result, it takes tasks not yet begun.
+    """
+    waiting: deque[tuple[Any, Any]] = deque()
+    own: dict[Any, Any] = {}
+
+    def oldest() -> Any:
+        first = waiting[0][0]
+        for future, task in waiting:
+            if not first.done() and future not in own and future.cancel():
+                own[future] = work(task)
+        waiting.popleft()
+        return own.pop(first) if first in own else first.result()
+
     for task in tasks:
-        waiting.append(pool.submit(work, task))
-        if len(waiting) > ahead:
-            yield waiting.popleft().result()
-    yield from (future.result() for future in waiting)
+        waiting.append((_pool(threads - 1, os.getpid()).submit(work, task), task))
+        if len(waiting) > 2 * threads:
+            yield oldest()
+    while waiting:
+        yield oldest()
+
+
+@lru_cache(1)
+def _pool(threads: int, _process: int) -> Any:
+    """Threads take a while to start, so they are kept. A forked process needs its own."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(threads)
 
 
 @cache

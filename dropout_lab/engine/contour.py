@@ -19,8 +19,6 @@ a nearly silent unit keeps its digits.
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -37,8 +35,7 @@ NARROW = 1e-3  # A variance below this share of E O^2 is computed from centred t
 RESIDUES = np.array([[1, 1, -1, 1], [1, 0, 1, -2], [1, 1, -1 / 2, 1 / 3]])
 
 
-@dataclass(frozen=True)
-class GatedSum:
+class GatedSum(NamedTuple):
     """z = bias + sum_j d_j steps_j, where d_j is 1 with probability chance_j, in (0, 1/2].
 
     ``mirrored`` says that z is minus the sum that was asked for, which makes E z <= 0.
@@ -47,11 +44,8 @@ class GatedSum:
     bias: float
     steps: Array
     chance: Array
+    mean: float
     mirrored: bool
-
-    @cached_property
-    def mean(self) -> float:
-        return math.fsum([self.bias, *(self.chance * self.steps).tolist()])
 
     def tilted(self, tilt: float) -> Array:
         """The chances of 1 and of 0 when every mask is reweighted by exp(tilt z)."""
@@ -124,8 +118,9 @@ def _gated_sum(bias: float, steps: Array, keep: Array) -> tuple[GatedSum, Array]
     live = (steps != 0) & (keep > 0) & (keep < 1)
     bias = math.fsum([bias, *steps[usual & (steps != 0)].tolist()])
     steps, chance = np.where(usual, -steps, steps)[live], np.minimum(keep, 1 - keep)[live]
-    sign = -1 if bias + chance @ steps > 0 else 1
-    return GatedSum(sign * bias, sign * steps, chance, sign < 0), live
+    mean = math.fsum([bias, *(chance * steps).tolist()])
+    sign = -1 if mean > 0 else 1
+    return GatedSum(sign * bias, sign * steps, chance, sign * mean, sign < 0), live
 
 
 def _contour(z: GatedSum) -> Contour:

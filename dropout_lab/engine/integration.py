@@ -56,9 +56,9 @@ def integrate_ensemble(
             f"net's weights times x are too large to integrate: their norm is {spreads.max():.6g} "
             f"for {_name(spreads)}, and the limit is {MAX_NORM:,}; {instead}"
         )
-    p, values = dropout.keeps[0], np.atleast_2d(inputs) * dropout.kept_value(0)
-    units = [averages(bias, steps, p) for _, _, bias, steps in _units(net, logistic, values)]
-    *statistics, cancellation = np.transpose(units).reshape(5, len(values), -1)
+    p, values = dropout.keeps[0], inputs * dropout.kept_value(0)
+    units = [averages(bias, steps, p) for *_, bias, steps in _units(net, logistic, values)]
+    *statistics, cancellation = np.transpose(units).reshape(5, *values.shape[:-1], -1)
     if cancellation.max() > MAX_CANCELLATION:
         warnings.warn(
             f"{_name(cancellation)} is right to 1e-12, but its smallest statistics may have "
@@ -75,7 +75,7 @@ def integrate_ensemble(
     up, down, rise, fall = terms.clip(0), terms.clip(None, 0), w.clip(0), w.clip(None, 0)
     sums = [fixed + up @ fall.T + down @ rise.T, fixed + up @ rise.T + down @ fall.T]
     fields["lowest"], fields["highest"] = np.sort(logistic(sums), 0)
-    return Ensemble("integration", net.depth, assemble(net, inputs, [[fields]]))
+    return Ensemble("integration", net.depth, assemble(net, inputs, 1, lambda *_: fields))
 
 
 def integrate_gradient(problem: Problem) -> dict[Edge, Array]:
@@ -117,7 +117,7 @@ def _units(
     net: Network, logistic: Logistic, values: Array
 ) -> Iterator[tuple[int, int, float, Array]]:
     """Yield each row and unit, with the constant and the gated terms of the unit's logit."""
-    weights = logistic.gain * net.weights[1, 0].astype(float)
+    weights, values = logistic.gain * net.weights[1, 0].astype(float), np.atleast_2d(values)
     biases = logistic.logit(net.bias(1).astype(float))
     with progress(len(values) * len(weights), "Integrating", " units") as bar:
         for row, unit in np.ndindex(len(values), len(weights)):
@@ -127,5 +127,7 @@ def _units(
 
 def _name(scores: Array) -> str:
     """Name the unit with the highest score."""
-    row, unit = np.unravel_index(scores.argmax(), scores.shape)
-    return f"unit {unit} of layer 1" + (f" on row {row} of x" if len(scores) > 1 else "")
+    row, unit = divmod(scores.argmax(), scores.shape[-1])
+    return f"unit {unit} of layer 1" + (
+        f" on row {row} of x" if scores.size > scores.shape[-1] else ""
+    )

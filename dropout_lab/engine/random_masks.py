@@ -38,9 +38,9 @@ def draw_masks(
     return masks
 
 
-def whole_blocks(samples: int) -> tuple[int, int]:
+def whole_blocks(samples: int, balanced: bool) -> tuple[int, int]:
     """``samples`` rounded up to whole blocks, and their size: error bars need 20 blocks."""
-    block = next((size for size in (20, 10, 5, 2) if samples >= 20 * size), 1)
+    block = next((size for size in (20, 10, 5, 2) if balanced and samples >= 20 * size), 1)
     return samples + -samples % block, block
 
 

@@ -3,57 +3,45 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from .._util.arguments import check_outputs
 from .._util.checks import Array, one_of, whole_number
+from .._util.layer_table import layer_table
 from .._util.tables import Shown, Table
 from ..activations import Activation, Elementwise, Softmax, sigmoid
 from ..network import Network
 from ..subnetworks import Subnetworks
 
-SHOWN_UNITS = 10
-ON_DEMAND = ("sum_variance", "lowest", "highest")
 ESTIMATED = ("mean", "variance", "sum_mean", "geometric_mean", "complement_mean", "nwgm", "gap")
 
-Results = list[list[dict[str, Any]]]
-"""The keywords of a :class:`Layer`, by row or group of rows and then by layer from layer 1."""
+
+class _Found(cached_property[Any]):
+    """A statistic that is found when it is first read, and kept with those that come with it."""
+
+    def __init__(self, doc: str) -> None:
+        super().__init__(lambda layer: layer._find(self.attrname))
+        self.__doc__ = doc
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Layer(Shown):
-    """Statistics over masks of one layer: one value a unit, and one row an input of a batch.
-
-    Attributes
-    ----------
-    mean
-        E, the mean of the output O.
-    variance
-        V, the variance of O.
-    sum_mean
-        The mean of the sum S that enters the activation.
-    mean_log
-        E log O, or None if the activation has no such mean.
-    mean_log_complement
-        E log(1 - O), or None likewise.
-    """
+    """Statistics over masks of one layer: one value a unit, and one row an input of a batch."""
 
     activation: Activation
-    find: Callable[[str], Array]
-    mean: Array
-    variance: Array
-    sum_mean: Array
-    mean_log: Array | None = None
-    mean_log_complement: Array | None = None
-    errors: Mapping[str, Array] | None = None
+    find: Callable[[str], dict[str, Any]]
 
-    @cached_property
-    def sum_variance(self) -> Array:
-        """The variance of the sum S."""
-        return self.find("sum_variance")
+    mean = _Found("E, the mean of the output O.")
+    variance = _Found("V, the variance of O.")
+    lowest = _Found("The lowest O under any mask that can occur, or under any that was sampled.")
+    highest = _Found("The highest O under any mask that can occur, or under any that was sampled.")
+    sum_mean = _Found("The mean of the sum S that enters the activation.")
+    sum_variance = _Found("The variance of S.")
+    mean_log = _Found("E log O, or None if the activation has no such mean.")
+    mean_log_complement = _Found("E log(1 - O), or None likewise.")
+    errors = _Found("The standard errors by name, or None if the method is exact.")
 
     @property
     def geometric_mean(self) -> Array:
@@ -78,25 +66,19 @@ class Layer(Shown):
         """The gap E - N, which is ``mean - nwgm``, so as accurate as ``mean`` and no more."""
         return self.mean - self.nwgm
 
-    @cached_property
-    def lowest(self) -> Array:
-        """The lowest output under any mask that can occur, or under any that was sampled."""
-        return self.find("lowest")
-
-    @cached_property
-    def highest(self) -> Array:
-        """The highest output under any mask that can occur, or under any that was sampled."""
-        return self.find("highest")
-
     def standard_error(self, statistic: str = "mean") -> Array:
         """The Monte Carlo standard error of a statistic, given by name; zero for exact methods."""
         value = getattr(self, one_of(statistic, "statistic", ESTIMATED))
         return self.errors[statistic] if self.errors else np.zeros_like(value)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the statistics that are otherwise found when they are first read."""
-        found = {name: getattr(self, name) for name in ON_DEMAND}
-        return vars(self) | {"find": found.__getitem__}
+        """A pickle holds every statistic, and not the way to find it."""
+        names = [name for name, value in vars(Layer).items() if isinstance(value, _Found)]
+        return {"activation": self.activation} | {name: getattr(self, name) for name in names}
+
+    def _find(self, name: str) -> Any:
+        vars(self).update(self.find(name) | vars(self))
+        return vars(self).get(name)
 
     def _need(self, value: Array | None, statistic: str, where: str) -> Array:
         if value is None:
@@ -108,18 +90,7 @@ class Layer(Shown):
 
     def table(self) -> Table:
         """The statistics of the first units."""
-        return _table({None: self}, "")
-
-    def _columns(self) -> dict[str, Array]:
-        columns = {"mean": self.mean}
-        if self.errors is not None:
-            columns["standard error"] = self.standard_error()
-        columns["variance"] = self.variance
-        if self.mean_log is not None:
-            columns["G"] = self.geometric_mean
-        if self.mean_log_complement is not None:
-            columns["NWGM"] = self.nwgm
-        return columns
+        return layer_table({None: self})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,7 +130,8 @@ class Ensemble(Shown):
     def table(self) -> Table:
         """The statistics of the first units of each layer."""
         count = f" of {self.masks:,} mask{'s' * (self.masks != 1)}" if self.masks else ""
-        return _table({h: v for h, v in self.layers.items() if h}, self.method.capitalize() + count)
+        later = {h: layer for h, layer in self.layers.items() if h}
+        return layer_table(later, self.method.capitalize() + count)
 
     @cached_property
     def subnetworks(self) -> Subnetworks:
@@ -169,41 +141,22 @@ class Ensemble(Shown):
         return self.list_subnetworks()
 
 
-def assemble(
-    net: Network, x: Array, results: Results, later: Callable[[str], Results] | None = None
-) -> dict[int, Layer]:
-    """Build the layers, from results for each row of ``x`` or each group of rows.
+def assemble(net: Network, x: Array, depth: int, find: Callable[..., Any]) -> dict[int, Layer]:
+    """Layers 0 to ``depth``. ``find(h, name)`` gives statistics by name, that one among them."""
 
-    Those of ``ON_DEMAND`` that the results lack come from ``later(name)``, when first read.
-    """
+    def checked(h: int, name: str) -> dict[str, Any]:
+        if not h:
+            spreads = {"variance": np.zeros_like(x), "sum_variance": np.zeros_like(x)}
+            return dict.fromkeys(["mean", "sum_mean", "lowest", "highest"], x) | spreads
+        if "mean" in (found := find(h, name)):
+            check_outputs(np.maximum(found["mean"], abs(found["sum_mean"])), h)
+        return found
 
-    def join(parts: list[Any]) -> Any:
-        if isinstance(parts[0], dict):
-            return {name: join([part[name] for part in parts]) for name in parts[0]}
-        return np.concatenate(parts).reshape(*x.shape[:-1], -1)
-
-    def find(h: int, name: str) -> Array:
-        source = later(name) if later and name not in results[0][h - 1] else results
-        return join([part[h - 1][name] for part in source])
-
-    zeros, linear = np.zeros_like(x), Elementwise("linear")
-    fixed = {"sum_variance": zeros.copy(), "lowest": x, "highest": x}.__getitem__
-    layers = {0: Layer(activation=linear, find=fixed, mean=x, variance=zeros, sum_mean=x)}
-    for h, parts in enumerate(zip(*results, strict=True), 1):
-        fields: dict[str, Any] = {name: find(h, name) for name in parts[0] if name not in ON_DEMAND}
-        check_outputs(fields["mean"], h)
-        layers[h] = Layer(activation=net.activations[h - 1], find=partial(find, h), **fields)
+    layers = {}
+    for h, activation in enumerate([Elementwise("linear"), *net.activations[:depth]]):
+        layers[h] = Layer(activation=activation, find=partial(checked, h))
+        if h == depth or activation.name == "exp":
+            _ = layers[
+                h
+            ].mean  # The work is done, and an overflow refused, before the call returns.
     return layers
-
-
-def _table(layers: Mapping[Any, Layer], caption: str) -> Table:
-    rows: list[dict[str, Any]] = []
-    for h, layer in layers.items():
-        columns, axes = layer._columns(), ("row", "unit")[-layer.mean.ndim :]
-        for index in islice(np.ndindex(layer.mean.shape), SHOWN_UNITS):
-            place = ({} if h is None else {"layer": h}) | dict(zip(axes, index, strict=True))
-            rows.append(place | {name: values[index] for name, values in columns.items()})
-    if any(layer.mean.size > SHOWN_UNITS for layer in layers.values()):
-        caption = f"{caption} (the first {SHOWN_UNITS} values a layer)".strip()
-    header = max(rows, key=len)
-    return Table(header, [map(row.get, header) for row in rows], caption=caption)

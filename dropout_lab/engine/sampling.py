@@ -46,7 +46,7 @@ def sample_ensemble(
     """
     inputs = check_inputs(net, x, check_network(net).dtype)
     dropout = check_dropout(net, keep, gates, inverted)
-    samples, block = _sizes(whole_number(samples, "samples", 2), balanced)
+    samples, block = whole_blocks(whole_number(samples, "samples", 2), flag(balanced, "balanced"))
     rng, results = generator(seed), []
     rows = inputs.reshape(-1, net.sizes[0])
     with progress(samples * len(rows), "Sampling", " masks") as bar:
@@ -55,7 +55,14 @@ def sample_ensemble(
             for h, _, sums, outputs in _draw(net, row, dropout, samples, block, rng, bar):
                 tallies[h - 1].add(sums, outputs)
             results.append([tally.statistics() for tally in tallies])
-    return Ensemble("sampling", net.depth, assemble(net, inputs, results), samples)
+
+    def join(parts: list[Any]) -> Any:
+        if isinstance(parts[0], dict):
+            return {name: join([part[name] for part in parts]) for name in parts[0]}
+        return np.reshape(parts, (*inputs.shape[:-1], -1))
+
+    layers = assemble(net, inputs, net.depth, lambda h, _: join([row[h - 1] for row in results]))
+    return Ensemble("sampling", net.depth, layers, samples)
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -78,7 +85,7 @@ def sample_outputs(
     """
     inputs = check_inputs(net, x, check_network(net).dtype)
     dropout = check_dropout(net, keep, gates, inverted)
-    samples, block = _sizes(whole_number(samples, "samples", 1), balanced)
+    samples, block = whole_blocks(whole_number(samples, "samples", 1), flag(balanced, "balanced"))
     rng, sums = generator(seed), flag(sums, "sums")
     rows = inputs.reshape(-1, net.sizes[0])
     layers = {h: np.empty((samples, len(rows), n), net.dtype) for h, n in enumerate(net.sizes) if h}
@@ -88,10 +95,6 @@ def sample_outputs(
                 layers[h][start : start + len(s), r] = check_outputs(s if sums else o, h)
     shaped = [layer.reshape(samples, *inputs.shape[:-1], -1) for layer in layers.values()]
     return [np.broadcast_to(inputs, (samples, *inputs.shape)), *shaped]
-
-
-def _sizes(samples: int, balanced: bool) -> tuple[int, int]:
-    return whole_blocks(samples) if flag(balanced, "balanced") else (samples, 1)
 
 
 def _draw(

@@ -56,13 +56,9 @@ def random_network(
     if np.ndim(sizes) != 1 or len(sizes) < 2:
         raise ValueError(f"sizes must list at least two layers, the input first, got {sizes!r}")
     sizes = [whole_number(size, "each of sizes", 1) for size in sizes]
-    scale = amount(scale, "scale")
-    rng = generator(seed)
-    weights = [
-        rng.normal(0, scale * math.sqrt(2 / (m + n)), (n, m)).astype(np.float32)
-        for m, n in pairwise(sizes)
-    ]
-    return Network.chain(weights, [np.zeros(n) for n in sizes[1:]], activation)
+    scale, rng = amount(scale, "scale"), generator(seed)
+    weights = [rng.normal(0, scale * math.sqrt(2 / (m + n)), (n, m)) for m, n in pairwise(sizes)]
+    return Network.chain([w.astype(np.float32) for w in weights], [0] * len(weights), activation)
 
 
 def train(

@@ -74,7 +74,7 @@ def audit_torch(
 
     def audit(subject: Subject, groups: list[list[Site]], samples: int) -> list[TorchAudit]:
         rng = generator(entropy)
-        with progress(len(groups) * whole_blocks(samples)[0], "Sampling", " masks") as bar:
+        with progress(len(groups) * whole_blocks(samples, True)[0], "Sampling", " masks") as bar:
             return [_sample(subject, reading, on, samples, rng, bar, by_site) for on in groups]
 
     with borrowed(model, entropy):
@@ -186,7 +186,7 @@ def _sample(
             patterns[site] = draw_blocks(rng, site.keep or 0, (site.gates,), block)
         gates.copy_(gates.new_tensor(patterns[site] & (1 << k) != 0).view(gates.shape))
 
-    samples, block = whole_blocks(samples)
+    samples, block = whole_blocks(samples, True)
     blocks, (one_pass, logs) = samples // block, reading(subject.one_pass)
     # Outputs are measured from the one pass, so that a small variance survives a large mean.
     total, squares, block_squares = (np.zeros(one_pass.shape) for _ in range(3))

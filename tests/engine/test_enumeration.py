@@ -18,7 +18,7 @@ from numpy.testing import assert_allclose, assert_equal
 
 import dropout_lab as dl
 from dropout_lab._util import threads
-from dropout_lab.engine.enumeration import live_gates
+from dropout_lab.engine.enumeration import blocks, live_gates
 
 
 def assert_matches_oracle(case, rtol=1e-12, atol=1e-14, digits=60):
@@ -62,6 +62,28 @@ def test_saturated_and_silent_units_keep_their_digits(name, scale, bias):
     keep = [np.array([0.8, 0.3, 0.6, 0.5])]
     case = oracles.Case({(1, 0): w}, {1: np.array([bias, 0.5])}, [name], np.ones(4), keep)
     assert_matches_oracle(case, atol=1e-300, digits=600)
+
+
+@pytest.mark.parametrize("seed", range(200, 260))
+def test_the_short_cuts_of_large_tables_on_any_small_network(seed, monkeypatch):
+    monkeypatch.setattr(blocks, "MANY", 1)
+    case = oracles.random_case(seed, ["sigmoid", "softmax", (0.4, 1.7), (3.0, -0.6)])
+    if seed % 2:
+        case = replace(case, keep=[np.full(len(p), 0.7) for p in case.keep])
+    assert_matches_oracle(case)
+
+
+@pytest.mark.parametrize("bias", [-800, -680, 0, 300])
+@pytest.mark.parametrize(("first", "rest"), [(1, 18), (250, -18), (1, 400), (250, -800)])
+@pytest.mark.parametrize("name", ["sigmoid", "softmax", (1e-5, -0.9)])
+def test_the_short_cuts_keep_the_digits_of_extreme_outputs(name, first, rest, bias, monkeypatch):
+    """The two factors of an exponential may overflow and underflow where their product does not."""
+    monkeypatch.setattr(blocks, "MANY", 1)
+    w = np.array([[first, first, first, rest], [0.3, -1, 0.5, 1]])
+    case = oracles.Case({(1, 0): w}, {1: np.array([bias, 0.5])}, [name], np.ones(4), [[0.7] * 4])
+    found = dl.enumerate_ensemble(case.net, case.x, keep=0.7)[1]
+    for statistic, expected in oracles.statistics(case, 900)[1].items():
+        assert_allclose(getattr(found, statistic), expected, 1e-11, 1e-290, err_msg=statistic)
 
 
 def test_a_tiny_variance_beside_a_huge_mean():
@@ -203,6 +225,31 @@ def test_outputs_that_overflow_are_refused():
         dl.enumerate_ensemble(dl.Network.chain([[1000.0]], activation="exp"), 1, keep=0.8)
 
 
+@pytest.mark.parametrize("keep", [0.8, 1])
+@pytest.mark.parametrize(("hidden", "size"), [("exp", 1000), ("relu", 1e300)])
+def test_an_overflow_in_a_hidden_layer_is_refused_by_the_call(hidden, size, keep):
+    net = dl.Network.chain([[size], [1]], activation=[hidden, "sigmoid"])
+    with pytest.raises(ValueError, match="overflow"):
+        dl.enumerate_ensemble(net, size, keep=keep)
+
+
+def test_what_is_read_later_does_not_depend_on_what_was_done_since():
+    net, x = graph((5, 4, 3, 2), "sigmoid")
+    first, second = (dl.enumerate_ensemble(net, x, keep=0.7) for _ in range(2))
+    names = ["mean", "variance", "sum_mean", "nwgm", "lowest", "sum_variance"]
+    expected = {(h, name): getattr(first[h], name) for h in (1, 2) for name in names}
+    x[:] = second[0].mean[:] = 0
+    assert_equal({key: getattr(second[key[0]], key[1]) for key in reversed(expected)}, expected)
+
+
+def test_a_layer_is_visited_once_for_all_its_usual_statistics(monkeypatch):
+    layer = dl.enumerate_ensemble(*graph((5, 4, 1), ["relu", "sigmoid"]), keep=0.7)[1]
+    assert layer.mean_log is None
+    monkeypatch.setattr("dropout_lab.engine.enumeration.tree.visit", None)
+    assert "variance" in str(layer)
+    assert not layer.standard_error().any()
+
+
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send SIGINT to one process")
 def test_a_long_run_shows_a_bar_and_stops_on_ctrl_c():
     code = (
@@ -270,9 +317,42 @@ def test_any_number_of_cores_gives_the_same_bits(monkeypatch):
 def test_tasks_run_at_once_and_the_matrix_library_gets_its_threads_back(monkeypatch):
     monkeypatch.setattr(threads, "cores", lambda: 3)
     together, before = threading.Barrier(3, timeout=30), threadpoolctl.threadpool_info()
-    with threads.threaded_map(9) as each:
+    with threads.threaded_map(True) as each:
         assert list(each(lambda n: (together.wait(), n)[1], range(9))) == list(range(9))
     assert threadpoolctl.threadpool_info() == before
+
+
+def test_a_task_that_fails_leaves_the_threads_fit_for_the_next(monkeypatch):
+    monkeypatch.setattr(threads, "cores", lambda: 2)
+    for bad in range(12):
+        with pytest.raises(ZeroDivisionError), threads.threaded_map(True) as each:
+            list(each(lambda n: 1 / n, range(-bad, 12)))
+        with threads.threaded_map(True) as each:
+            assert list(each(abs, range(-50, 0))) == list(range(50, 0, -1))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a fork is not safe")
+def test_a_forked_process_has_threads_of_its_own():
+    code = (
+        "import os, threading\n"
+        "from dropout_lab._util import threads\n"
+        "threads.cores = lambda: 2\n"
+        "def meet():\n"
+        "    both = threading.Barrier(2, timeout=30)\n"
+        "    with threads.threaded_map(True) as each:\n"
+        "        list(each(lambda _: both.wait(), range(2)))\n"
+        "meet()\n"
+        "if os.fork():\n"
+        "    assert os.wait()[1] == 0\n"
+        "meet()\n"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=100)
+
+
+def test_the_settings_of_numpy_are_left_as_they_were():
+    before = np.getbufsize(), np.geterr()
+    dl.enumerate_ensemble(*graph((21, 1), "sigmoid"), keep=0.7)
+    assert (np.getbufsize(), np.geterr()) == before
 
 
 def test_a_web_page_needs_no_thread_and_no_other_library(monkeypatch):

@@ -182,7 +182,7 @@ def test_the_gradient_survives_a_factor_that_vanishes_at_a_node():
     """A fair gate's factor is 0 where t step = pi, and the gradient divides by that factor."""
     step, chance = 9.0, np.array([0.5])
     for _ in range(50):
-        line = contour._contour(contour.GatedSum(-step / 2, np.array([step]), chance, False))
+        line = contour._contour(contour.GatedSum(-step / 2, np.array([step]), chance, 0, False))
         step = np.pi / line.heights[2]
     assert line.tilt == 0
     found = integrate_gradient(dl.Network.chain([[step]], [-step / 2]), [1], 0, keep=0.5)[1, 0]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._util.checks import Array
-from ...activations import Activation, Logistic
+from ...activations import Logistic, Softmax
 from ...gates import all_masks, mask_probabilities
 from ...means import log_outputs
 
@@ -19,11 +19,8 @@ SAFE = 1e-300
 SATURATED = 0.999
 """Above this output, 1 - O has lost three digits."""
 
-LOGS_AT_ONCE = 2**16
-"""Half a megabyte, which a core's own cache holds."""
-
-LARGEST_EXPONENT = 690
-"""exp overflows above 709, and a softmax must still add up its classes."""
+MODERATE = 20
+"""While abs(log b) is below this, an a that overflows or underflows errs by under 1e-298."""
 
 MANY = 2**14
 """With fewer outputs than this, a short cut costs more in Python than it saves in NumPy."""
@@ -32,79 +29,61 @@ MANY = 2**14
 class Branches(NamedTuple):
     """Masks of a few gates, after a first column of ones, and the chance of each.
 
-    If the gates share one keep probability, ``runs`` are the slices of equally likely masks.
+    Each mask of the first gates is joined to all ``width`` masks of the rest. The former go by how
+    many are open, so if they share one keep probability, each of the ``runs`` is equally likely.
     """
 
     masks: Array
     chances: Array
-    runs: list[slice]
-
-    def add_up(self, terms: Array) -> Array:
-        """The sums at each branch: (branches, units, columns)."""
-        sums = self.masks.dot(terms.reshape(len(terms), terms[0].size))
-        return sums.reshape(len(sums), *terms.shape[1:])
+    width: int = 1
+    runs: tuple[slice, ...] = ()
 
     def outputs(self, activation: Any, terms: Array, rows: int) -> Array:
-        """The outputs at each branch, shaped like the sums.
+        """The outputs at each branch: (branches, units, columns).
 
-        The exponential of a sum is the product of its terms' own. So in a large logistic or softmax
-        table, a mask gets its output for a multiplication instead of an exponential.
+        The exponential of a sum is a product: of a, from the first gates, and b, from the rest.
+        There are few of each, and a logistic or softmax output needs no other exponential.
         """
-        name, shape = getattr(activation, "name", ""), (len(self.masks), *terms.shape[1:])
-        if name in ("sigmoid", "softmax") and math.prod(shape) >= MANY:
-            powers = terms * (-activation.gain if name == "sigmoid" else 1)
-            if name == "sigmoid" and activation.c != 1:
-                powers[0] += math.log(activation.c)
-            if max(powers.max(), -powers.min()) * len(powers) < LARGEST_EXPONENT:
-                odds = _multiply_out(np.exp(powers, out=powers), np.empty(shape))
-                if name == "sigmoid":
-                    return np.divide(1, np.add(odds, 1, out=odds), out=odds)
+        masks, width, shape = self.masks, self.width, (len(self.masks), *terms.shape[1:])
+        if isinstance(activation, Logistic | Softmax) and math.prod(shape) >= MANY:
+            b = add_up(masks[:width, 1:], terms[1:]) if width > 1 else np.zeros(1)
+            if isinstance(activation, Softmax) and abs(b).max() < MODERATE:
+                a = add_up(masks[::width], terms)
+                odds = (np.exp(a - a.max(1, keepdims=True))[:, None] * np.exp(b)).reshape(shape)
                 return np.multiply(odds, 1 / odds.sum(1, keepdims=True), out=odds)
-        sums = self.add_up(terms).reshape(*shape[:2], -1, rows).transpose(0, 2, 3, 1)
+            if isinstance(activation, Logistic) and abs(b := activation.logit(b)).max() < MODERATE:
+                a, b = add_up(-activation.gain * masks[::width], terms)[:, None], np.exp(b)
+                total = np.add(np.exp(a, out=a), b, out=None if width > 1 else a)
+                return np.divide(b, total, out=total).reshape(shape)
+        sums = add_up(masks, terms).reshape(*shape[:2], -1, rows).transpose(0, 2, 3, 1)
         return activation(sums).transpose(0, 3, 1, 2).reshape(shape)
 
 
-def _multiply_out(factors: Array, out: Array) -> Array:
-    """Multiply the first factor by those of each mask's open gates, in the order of the branches.
-
-    The masks with k open gates, of which the highest is gate i, are the first comb(i, k - 1)
-    masks with k - 1 open, and gate i. The gates count from the last.
-    """
-    out[0], previous, end = factors[0], 0, 1
-    for k in range(1, len(factors)):
-        start = end
-        for i in range(k - 1, len(factors) - 1):
-            size = math.comb(i, k - 1)
-            np.multiply(out[previous : previous + size], factors[-1 - i], out[end : end + size])
-            end += size
-        previous = start
-    return out
+def add_up(masks: Array, terms: Array) -> Array:
+    """The sums under each mask: (masks, units, columns)."""
+    return masks.dot(terms.reshape(len(terms), -1)).reshape(len(masks), *terms.shape[1:])
 
 
 @lru_cache(32)
 def branches_of(keeps: tuple[float, ...]) -> Branches:
-    """Every mask of some gates, in order of how many are open."""
-    masks, runs = _sorted_masks(len(keeps))
-    chances = mask_probabilities(masks[:, 1:], keeps)
-    return Branches(masks, chances, runs if len(set(keeps)) == 1 else [])
-
-
-@lru_cache
-def _sorted_masks(count: int) -> tuple[Array, list[slice]]:
-    masks = np.column_stack([np.ones(2**count), all_masks(count)])
-    ends = accumulate((math.comb(count, k) for k in range(count + 1)), initial=0)
-    order = masks.sum(1).argsort(kind="stable")
-    return np.asfortranarray(masks[order]), [slice(*pair) for pair in pairwise(ends)]
+    """Every mask of some gates. Rather more than half come first, which makes the runs long."""
+    masks, first = all_masks(len(keeps)), min(len(keeps), (len(keeps) + 3) // 2)
+    masks = masks[masks[:, :first].sum(1).argsort(kind="stable")]
+    ends = accumulate((math.comb(first, k) for k in range(first + 1)), initial=0)
+    runs = tuple(slice(*pair) for pair in pairwise(ends) if len(set(keeps[:first])) == 1)
+    table = np.column_stack([np.ones(len(masks)), masks])
+    return Branches(table, mask_probabilities(masks, keeps), len(masks) >> first, runs)
 
 
 class Block(NamedTuple):
     """A layer's ``outputs``, with the axes (branches, units, columns). They may be overwritten.
 
-    Its sums are ``branches.add_up(terms)``. A mask has the chance of its branch times that of its
-    node. The way back needs the ``earlier`` branchings of this layer, and its ``inputs``.
+    Its sums are ``add_up(branches.masks, terms)``. A mask has the chance of its branch times that
+    of its node. The way back needs the ``earlier`` branchings of this layer, and its ``inputs``.
     """
 
     outputs: Array
+    activation: Any
     terms: Array
     branches: Branches
     chances: Array
@@ -114,50 +93,51 @@ class Block(NamedTuple):
     def average(self, values: Array, chances: Array | None = None) -> Array:
         """The mean over masks, of an array shaped like the outputs: (units, rows)."""
         chances = self.branches.chances if chances is None else chances
-        by_node = chances.dot(values.reshape(len(values), -1))
-        return self.chances @ by_node.reshape(values.shape[1], len(self.chances), -1)
+        by_node = chances.dot(values.reshape(len(chances), -1))
+        return self.chances @ by_node.reshape(values.shape[-2], len(self.chances), -1)
 
-    def moments(self, values: Array) -> list[Array]:
-        """The mean and variance of ``values``, which are overwritten."""
+    def moments(self, values: Array | None = None) -> list[Array]:
+        """The mean and variance of the sums, or of ``values``, which are overwritten."""
+        values = add_up(self.branches.masks, self.terms) if values is None else values
         mean = self.average(values)
-        values -= mean[:, None].repeat(len(self.chances), 1).reshape(len(mean), -1)
-        return [mean, self.average(np.square(values, out=values))]
+        row = mean[None, :, None].repeat(len(self.chances), 2).repeat(self.branches.width, 0)
+        steps = values.reshape(-1, row.size)  # NumPy is quicker on long rows.
+        steps -= row.ravel()
+        return [mean, self.average(np.square(steps, out=steps).reshape(values.shape))]
 
-    def statistics(self, activation: Activation) -> list[Array]:
+    def extremes(self) -> list[Array]:
+        """The lowest and highest outputs."""
+        shape = (self.outputs.shape[1], len(self.chances), -1)
+        return [end(end(self.outputs, 0).reshape(shape), 1) for end in (np.min, np.max)]
+
+    def statistics(self) -> list[Array]:
         """The mean and variance of O, the mean of S, and those of log O and log(1 - O) if any."""
         sum_mean = self.average(self.terms, self.branches.chances.dot(self.branches.masks))
-        logs = self._mean_logs(activation, sum_mean)
+        logs = self._mean_logs(self.activation, sum_mean)
         return [*self.moments(self.outputs), sum_mean, *logs]
 
-    def _mean_logs(self, activation: Activation, sum_mean: Array) -> list[Array]:
-        if activation.name not in ("sigmoid", "softmax"):
-            return [sum_mean] if activation.name == "exp" else []
+    def _mean_logs(self, activation: Any, sum_mean: Array) -> list[Array]:
+        if not isinstance(activation, Logistic | Softmax):
+            return log_outputs(activation, sum_mean)
         if (mean_log := self._mean_log(lambda o: o)) is not None:
             if isinstance(activation, Logistic):
                 # Under each mask, log(1 - O) = log O - logit.
                 return [mean_log, mean_log - activation.logit(sum_mean)]
             if self.outputs.max() < SATURATED:
                 return [mean_log, self._mean_log(lambda o: 1 - o)]
-        logs = log_outputs(activation, self.branches.add_up(self.terms).mT)
+        logs = log_outputs(activation, add_up(self.branches.masks, self.terms).mT)
         return [self.average(log.mT) for log in logs]
 
     def _mean_log(self, of: Callable[[Array], Array]) -> Any:
-        """The mean of log of(O), for values in [0, 1], or None if some have underflowed.
-
-        A few branches are taken at a time: a second whole table would not fit in the cache.
-        """
-        outputs, chances, runs = self.outputs, *self.branches[1:]
-        if runs and outputs.size > MANY:
+        """The mean of log of(O), for values in [0, 1], or None if some have underflowed."""
+        outputs, (_, chances, width, runs) = self.outputs, self.branches
+        if runs and outputs.size >= MANY:
             # Equally likely values can be multiplied first, and a product is cheaper than a log.
-            products = np.empty((len(runs), *outputs.shape[1:]))
+            table = outputs.reshape(-1, width, *outputs.shape[1:])
+            products = np.empty((len(runs), *table.shape[1:]))
             for run, product in zip(runs, products, strict=True):
-                np.multiply.reduce(of(outputs[run]), out=product)
+                np.multiply.reduce(of(table[run]), out=product)
             if products.min() > SAFE:
-                firsts = chances[[run.start for run in runs]]
-                return self.average(np.log(products, out=products), firsts)
-        total, step = np.zeros(()), max(1, LOGS_AT_ONCE // outputs[0].size)
-        for i in range(0, len(outputs), step):
-            if not (values := of(outputs[i : i + step])).min() > SAFE:
-                return None
-            total = total + self.average(np.log(values), chances[i : i + step])
-        return total
+                firsts = chances.reshape(-1, width).take([run.start for run in runs], 0)
+                return self.average(np.log(products, out=products), firsts.ravel())
+        return self.average(np.log(values)) if (values := of(outputs)).min() > SAFE else None

@@ -12,7 +12,7 @@ from ..._util.checks import Array
 from ...activations import Elementwise
 from ...losses import Problem, loss_slope, loss_value
 from ...network import Edge
-from .blocks import Block
+from .blocks import Block, add_up
 from .live_gates import Tree, plan
 from .tree import Settled, flat, visit, walk
 
@@ -50,7 +50,7 @@ def enumerate_gradient(problem: Problem) -> dict[Edge, Array]:
 def _forward(tree: Tree, settled: Settled) -> tuple[list[Block], Array]:
     """The blocks, and the last layer's sums as (branches, nodes, rows, units)."""
     stages = [*tree.stages[:-1], tree.stages[-1]._replace(activation=Elementwise("linear"))]
-    *_, last = blocks = list(walk(stages, tree.x, settled))
+    *_, last = blocks = walk(stages, tree.x, settled)
     sums = last.outputs.reshape(*last.outputs.shape[:2], -1, len(tree.x)).transpose(0, 2, 3, 1)
     return blocks, sums
 
@@ -60,21 +60,17 @@ def _backward(problem: Problem, tree: Tree, settled: Settled) -> list[Array]:
     blocks, sums = _forward(tree, settled)
     back = loss_slope(problem.loss, tree.stages[-1].activation, sums, problem.target[tree.rows])
     back = back.transpose(0, 3, 1, 2).reshape(blocks[-1].outputs.shape)
-    gradients = []
+    # Each mask is weighted once, by the chances of its branch and node in the last layer.
+    (masks, chances, *_), gradients = blocks[-1].branches, []
+    slopes = add_up(masks.T * chances, back) * blocks[-1].chances.repeat(len(tree.x))
     for layer in reversed(range(len(blocks))):
         stage, block = tree.stages[layer], blocks[layer]
-        masks, chances, _ = block.branches
-        # Each mask is weighted once, by the chances of its branch and node in the last layer.
-        weighted = masks.T * chances if block is blocks[-1] else masks.T
-        slopes = (weighted @ back.reshape(len(back), -1)).reshape(-1, *back.shape[1:])
-        if block is blocks[-1]:
-            slopes *= block.chances.repeat(len(tree.x))
         for group in reversed(block.earlier):
             slopes = slopes.reshape(*slopes.shape[:2], len(group.masks), -1)
             slopes = np.concatenate([(group.masks.T @ slopes[0]).swapaxes(0, 1), slopes[1:].sum(2)])
         # Now slopes[0] is for the sums, and slopes[1 + g] for what gate g adds to them.
         picks = np.equal.outer(stage.sources, range(len(block.inputs))).astype(float)
-        gated = np.broadcast_to(stage.gated(), slopes[1:].shape[:2])
+        gated = np.broadcast_to(stage.gated, slopes[1:].shape[:2])
         means = problem.dropout.keeps[layer] * (1 - gated.T @ picks)
         by_gate = gated * np.vecdot(slopes[1:], block.inputs[stage.sources, None])
         gradients.append(means * (slopes[0] @ block.inputs.T) + by_gate.T @ picks)
@@ -82,8 +78,9 @@ def _backward(problem: Problem, tree: Tree, settled: Settled) -> list[Array]:
             errors = (stage.weights * means).T @ slopes[0]
             errors += picks.T @ (stage.directions()[:, None] @ slopes[1:])[:, 0]
             below, before = blocks[layer - 1], tree.stages[layer - 1]
-            own = flat(below.branches.add_up(below.terms))
+            own = flat(add_up(below.branches.masks, below.terms))
             errors = before.activation.backward(errors.T, block.inputs.T, own.T).T
             back = np.concatenate([errors, slopes[0, : len(before.weights) - len(errors)]])
             back = back.reshape(len(back), len(below.outputs), -1).swapaxes(0, 1)
+            slopes = add_up(below.branches.masks.T, back)
     return gradients[::-1]

@@ -4,6 +4,7 @@ A gate cannot matter if its keep probability is 0 or 1, if the weights behind it
 unit in front of it gives 0 under every mask.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._util.checks import Array
-from ...gates import Dropout
+from ...gates import Dropout, gate_shapes
 from ...network import Network
 
 MAX_GATES = 32
@@ -25,9 +26,9 @@ class Stage(NamedTuple):
     """What one layer sends to the units of the later layers, which are stacked in order.
 
     ``fixed`` holds those of the ``weights`` that are always kept. Live gate g is open with
-    probability ``keeps[g]``, and lets unit ``sources[g]`` reach unit ``targets[g]``, or all units
-    if there are no targets. The first units are the next layer's, with its bias and activation.
-    ``origin`` is for ``tiny_variances.py``: each gate's sign, and what to add to its unit's output.
+    probability ``keeps[g]``, and lets unit ``sources[g]`` reach all units, or those that
+    ``gated[g]`` marks. The first units are the next layer's, with its bias and activation.
+    ``origin`` is for ``tiny_variances.py``: what to add to the output of each gate's unit.
     """
 
     weights: Array
@@ -35,28 +36,22 @@ class Stage(NamedTuple):
     bias: Array
     activation: Any
     sources: Array
-    targets: Array | None
+    gated: Array
     keeps: tuple[float, ...]
-    origin: tuple[Array, Array] | None = None
-
-    def gated(self) -> Array:
-        """Whether each gate reaches each later unit."""
-        units = np.arange(len(self.weights))
-        return units >= 0 if self.targets is None else units == self.targets[:, None]
+    origin: Array | None = None
 
     def directions(self) -> Array:
         """The weights behind each gate: (gates, units)."""
-        return self.weights.T[self.sources] * self.gated()
+        return self.weights.take(self.sources, 1).T * self.gated
 
     def start(self, outputs: Array) -> Array:
         """The sums with all live gates shut, and what each adds: (1 + gates, units, columns)."""
         terms = np.empty((1 + len(self.keeps), len(self.weights), outputs.shape[1]))
         np.dot(self.fixed, outputs, out=terms[0])
         terms[0, : len(self.bias)] += self.bias[:, None]
-        fed = outputs[self.sources]
-        if self.origin:
-            signs, likeliest = self.origin
-            fed = signs * (fed + np.tile(likeliest, fed.shape[1] // likeliest.shape[1]))
+        fed = outputs.take(self.sources, 0)
+        if self.origin is not None:
+            fed += np.tile(self.origin, fed.shape[1] // self.origin.shape[1])
         np.multiply(self.directions()[:, :, None], fed[:, None], out=terms[1:])
         return terms
 
@@ -79,47 +74,45 @@ class Tree(NamedTuple):
         return len(self.x) * max(len(stage.weights) << next(gates) for stage in self.stages)
 
 
-def count_gates(net: Network, x: Array, dropout: Dropout) -> Array:
+def count_gates(net: Network, x: Array, dropout: Dropout) -> Any:
     """The number of live gates on each row of ``x``."""
-    live, counts = _live_units(net, x, dropout), np.zeros(len(x), np.int64)
-    for layer, w in enumerate(_outgoing(net, dropout)):
-        gates = w.any(0) if dropout.gates == "units" else np.count_nonzero(w, 0)
-        counts += live[layer] @ gates.astype(np.int64)
-    return counts
+    layers = zip(_live_units(net, x, dropout), _outgoing(net, dropout), strict=False)
+    most = 1 if dropout.gates == "units" else None
+    return sum(live @ np.count_nonzero(w, 0).clip(0, most) for live, w in layers)
 
 
 def plan(net: Network, x: Array, dropout: Dropout, block: int, instead: str) -> list[Tree]:
     """Plan the trees. Rows share one if several fit in a ``block`` of sums."""
 
-    def tree(rows: slice, live: Sequence[Array]) -> Tree:
+    def tree(row: int, live: Sequence[Array]) -> Tree:
         stages = []
         for j, w in enumerate(weights):
-            targets, sources = None, (live[j] & carrying[j]).nonzero()[0]
+            gated, sources = np.array(1.0), (live[j] & carrying[j]).nonzero()[0]
             if dropout.gates == "connections":
                 targets, which = w[:, sources].nonzero()
-                sources = sources[which]
+                gated, sources = np.equal.outer(targets, range(len(w))), sources[which]
             bias, keeps = net.bias(j + 1), tuple(dropout.keeps[j][sources].tolist())
-            stages.append(Stage(w, fixed[j], bias, net.activations[j], sources, targets, keeps))
-        return Tree(rows, x[rows], stages)
+            stages.append(Stage(w, fixed[j], bias, net.activations[j], sources, gated, keeps))
+        return Tree(slice(row, row + 1), x[row : row + 1], stages)
 
-    x, weights, trees = np.atleast_2d(x), _outgoing(net, dropout), []
+    x, weights, trees = np.array(x, order="F", ndmin=2), _outgoing(net, dropout), []
     fixed = [w * (p == 1) for w, p in zip(weights, dropout.keeps, strict=True)]
     carrying = [w.any(0) for w in weights]
+    possible = sum(map(math.prod, gate_shapes(net, dropout.gates).values()))
     for first in range(0, len(x), ROWS_AT_ONCE):
-        end = min(first + ROWS_AT_ONCE, len(x))
-        live = _live_units(net, x[first:end], dropout)
-        shared = tree(slice(first, first + 1), [units.any(0) for units in live])
-        if shared.gates > MAX_GATES < (most := count_gates(net, x[first:end], dropout).max()):
+        rows = x[first : (end := min(first + ROWS_AT_ONCE, len(x)))]
+        if possible > MAX_GATES < (most := count_gates(net, rows, dropout).max()):
             raise ValueError(
                 f"net has {most} gates that can matter, so 2^{most} masks; enumeration stops "
                 f"at 2^{MAX_GATES}. Use {instead}"
             )
+        live = _live_units(net, rows, dropout)
+        shared = tree(first, [units.any(0) for units in live])
         if (step := block // shared.size) > 1:
             cuts = [slice(r, min(r + step, end)) for r in range(first, end, step)]
-            trees += [Tree(rows, x[rows], shared.stages) for rows in cuts]
+            trees += [Tree(cut, x[cut], shared.stages) for cut in cuts]
         else:
-            for r, units in enumerate(zip(*live, strict=True), first):
-                trees.append(tree(slice(r, r + 1), units))
+            trees += map(tree, range(first, end), zip(*live, strict=True))
     return trees
 
 
@@ -138,7 +131,7 @@ def _live_units(net: Network, x: Array, dropout: Dropout) -> list[Any]:
     """For each layer and row, the units whose gates are random and whose range is not just 0."""
     hidden, random = net.activations[:-1], [p % 1 > 0 for p in dropout.keeps]
     if not any(activation.name in ("linear", "relu", "tanh") for activation in hidden):
-        return [(x != 0) & random[0]] + [units[None].repeat(len(x), 0) for units in random[1:]]
+        return [(x != 0) & random[0]] + [units[:, None].repeat(len(x), 1).T for units in random[1:]]
     ranges = [np.stack([x, x])]
     for h, activation in enumerate(hidden, 1):
         sums = net.bias(h)

@@ -1,7 +1,8 @@
 """Exact ensembles, by visiting every mask."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,23 @@ from numpy.typing import ArrayLike
 
 from ..._util.arguments import check_inputs
 from ..._util.checks import Array
-from ...activations import Activation
 from ...gates import check_dropout
 from ...network import Keep, Network
 from ...subnetworks import list_subnetworks
-from ..results import Ensemble, Results, assemble
+from ..results import Ensemble, assemble
 from . import tree as trees
 from .blocks import Block
 from .live_gates import Tree, plan
 from .tiny_variances import is_tiny, walk_differences
 
-STATISTICS = ("mean", "variance", "sum_mean", "mean_log", "mean_log_complement")
+Measure = Callable[[Block], list[Array]]
 
-Measure = Callable[[Block, Activation], list[Array]]
-"""Gives a block's mean and variance of something, and then any further means."""
+NAMES: dict[Measure, tuple[str, ...]] = {
+    Block.statistics: ("mean", "variance", "sum_mean", "mean_log", "mean_log_complement", "errors"),
+    Block.moments: ("sum_centre", "sum_variance"),
+    Block.extremes: ("lowest", "highest"),
+}
+"""What each visit finds. The first two begin with a mean and its variance. The rest may be None."""
 
 
 def enumerate_ensemble(
@@ -32,8 +36,8 @@ def enumerate_ensemble(
 
     At most 32 gates may matter. A gate does not count if its keep probability is 0 or 1, if its
     weights are 0, or if its unit's output is 0 under every mask. Memory does not grow with the
-    number of masks. ``sum_variance``, ``lowest`` and ``highest`` visit the masks again when they
-    are first read.
+    number of masks. The call computes the last layer. An earlier layer visits its own, fewer masks
+    when it is first read, and so do ``sum_variance``, ``lowest`` and ``highest``.
 
     Parameters
     ----------
@@ -48,31 +52,48 @@ def enumerate_ensemble(
     inverted
         Divide what is kept by ``keep``, as today's frameworks do.
     """
-    inputs = check_inputs(net, x)
-    dropout = check_dropout(net, keep, gates, inverted)
+    inputs, dropout = check_inputs(net, x), check_dropout(net, keep, gates, inverted)
     instead = "sample_ensemble, or integrate_ensemble for a logistic layer 1"
     forest = plan(net, inputs, dropout, trees.BLOCK, instead)
 
-    @cache
-    def later(sums: bool) -> Results:
-        if sums:
-            return _name(_refined(forest, _of_sums), "sum_mean", "sum_variance")
-        return _name(_gather(forest, _extremes, _widen), "lowest", "highest")
+    def find(h: int, name: str) -> dict[str, Any]:
+        measure = next(measure for measure, names in NAMES.items() if name in names)
+        parts = _measure([Tree(rows, x, stages[:h]) for rows, x, stages in forest], measure)
+        found = np.concatenate(parts, -1).mT.reshape(-1, *inputs.shape[:-1], net.sizes[h])
+        return dict(zip_longest(NAMES[measure], found))
 
-    results = _name(_refined(forest, Block.statistics), *STATISTICS)
-    layers = assemble(net, inputs, results, lambda name: later(name == "sum_variance"))
+    layers = assemble(net, inputs, net.depth, find)
     subnetworks = partial(list_subnetworks, net, inputs, dropout.keeps, gates, inverted)
     masks = 2 ** max(tree.gates for tree in forest)
     return Ensemble("enumeration", net.depth, layers, masks, subnetworks)
 
 
-def _of_sums(block: Block, _: Activation) -> list[Array]:
-    return block.moments(block.branches.add_up(block.terms))
+@np.errstate(over="ignore", invalid="ignore")
+def _measure(forest: list[Tree], measure: Measure) -> list[Array]:
+    """Measure each tree's last layer. Compute again the variances that rounding may have spoilt."""
+    if measure is Block.extremes:
+        return _gather(forest, trees.walk, measure, _widen)
+    found = _gather(forest, trees.walk, measure, _pool)
+    if again := [n for n, part in enumerate(found) if is_tiny(part).any()]:
+        moments = measure if measure is Block.moments else lambda b: b.moments(b.outputs)
+        exact = _gather([forest[n] for n in again], walk_differences, moments, _pool)
+        for n, (_, variance) in zip(again, exact, strict=True):
+            np.copyto(found[n][1], variance, where=is_tiny(found[n]))
+    return found
 
 
-def _extremes(block: Block, _: Activation) -> list[Array]:
-    shape = (block.outputs.shape[1], len(block.chances), -1)
-    return [end(end(block.outputs, 0).reshape(shape), 1) for end in (np.min, np.max)]
+def _gather(forest: list[Tree], walk: Any, measure: Measure, merge: Any) -> list[Array]:
+    """Measure each subtree, and merge those of a tree: (statistics, units, rows)."""
+
+    def work(tree: Tree, settled: trees.Settled) -> Array:
+        return np.array(measure(walk(tree.stages, tree.x, settled)[-1]))
+
+    found: dict[int, Array] = {}
+    seen = [0.0] * len(forest)
+    for n, chance, part in trees.visit(forest, work, trees.BLOCK):
+        found[n] = merge(found[n], part, seen[n], chance) if n in found else part
+        seen[n] += chance
+    return list(found.values())
 
 
 def _widen(a: Array, b: Array, *_: float) -> Array:
@@ -86,40 +107,3 @@ def _pool(a: Array, b: Array, chance_a: float, chance_b: float) -> Array:
     pooled = share_a * a + share_b * b
     pooled[1] += share_a * share_b * (a[0] - b[0]) ** 2
     return pooled
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _gather(forest: list[Tree], measure: Measure, merge: Any, walk: Any = trees.walk) -> list[Any]:
-    """Measure each layer of each tree, and merge its subtrees: (statistics, units, rows)."""
-
-    def work(tree: Tree, settled: trees.Settled) -> list[Array]:
-        layers = zip(walk(tree.stages, tree.x, settled), tree.stages, strict=True)
-        return [np.array(measure(block, stage.activation)) for block, stage in layers]
-
-    found: dict[int, list[Array]] = {}
-    seen = [0.0] * len(forest)
-    for n, chance, layers in trees.visit(forest, work, trees.BLOCK):
-        if n in found:
-            layers = [merge(a, b, seen[n], chance) for a, b in zip(found[n], layers, strict=True)]
-        found[n], seen[n] = layers, seen[n] + chance
-    return list(found.values())
-
-
-def _refined(forest: list[Tree], measure: Measure) -> list[list[Array]]:
-    """Pool a measure, and compute again the variances that rounding may have spoilt."""
-    found = _gather(forest, measure, _pool)
-    again = []
-    for tree, layers in zip(forest, found, strict=True):
-        if depths := [h for h, layer in enumerate(layers, 1) if is_tiny(layer).any()]:
-            again.append((tree._replace(stages=tree.stages[: depths[-1]]), layers))
-    if again:
-        moments = _of_sums if measure is _of_sums else lambda block, _: block.moments(block.outputs)
-        exact = _gather([tree for tree, _ in again], moments, _pool, walk_differences)
-        for (_, layers), better in zip(again, exact, strict=True):
-            for layer, (_, variance) in zip(layers, better, strict=False):
-                layer[1] = np.where(is_tiny(layer), variance, layer[1])
-    return found
-
-
-def _name(found: list[list[Array]], *names: str) -> Results:
-    return [[dict(zip(names, layer.mT, strict=False)) for layer in layers] for layers in found]

@@ -5,7 +5,7 @@ again, carrying each subnetwork's difference from the likeliest one, and no two 
 are ever subtracted.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -21,7 +21,6 @@ TINY_SPREAD = 1e-3
 """A standard deviation below this share of its mean has lost three digits."""
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def is_tiny(statistics: Array) -> Array:
     """Whether each variance is tiny, given the statistics in the order of a ``Layer``."""
     # An output near exp(S) inherits the rounding error of S, which grows with abs(log O).
@@ -29,8 +28,8 @@ def is_tiny(statistics: Array) -> Array:
     return statistics[1] < np.square(TINY_SPREAD * scale)
 
 
-def walk_differences(stages: Sequence[Stage], x: Array, settled: Settled) -> Iterator[Block]:
-    """Yield the blocks of ``tree.walk``, less the sums and outputs of the likeliest mask.
+def walk_differences(stages: Sequence[Stage], x: Array, settled: Settled) -> list[Block]:
+    """The blocks of ``tree.walk``, less the sums and outputs of the likeliest mask.
 
     With d0 and O0 a gate and its unit under that mask, d O - d0 O0 = (d - d0) O + d0 (O - O0).
     The tree branches on whether d differs from d0, and the second term joins the fixed weights.
@@ -42,16 +41,11 @@ def walk_differences(stages: Sequence[Stage], x: Array, settled: Settled) -> Ite
         total, units = outputs @ fixed.T, len(stage.bias)
         total[:, : skipped.shape[1]] += skipped
         sums, skipped = total[:, :units] + stage.bias, total[:, units:]
-        shifted.append(
-            stage._replace(
-                fixed=fixed,
-                bias=0 * stage.bias,
-                activation=partial(change, stage.activation, sums),
-                keeps=tuple(min(p, 1 - p) for p in stage.keeps),
-                origin=(np.where(usual, -1, 1)[:, None], outputs.T[stage.sources]),
-            )
-        )
-        outputs = stage.activation(sums)
+        gated, origin = stage.gated * np.where(usual, -1, 1)[:, None], outputs.T[stage.sources]
+        moved = stage._replace(fixed=fixed, bias=0 * stage.bias, gated=gated, origin=origin)
+        rare, f = tuple(min(p, 1 - p) for p in stage.keeps), stage.activation
+        shifted.append(moved._replace(keeps=rare, activation=partial(change, f, sums)))
+        outputs = f(sums)
         differs += usual.tolist()
     return walk(shifted, 0 * x, tuple(map(int.__xor__, settled, differs)))
 

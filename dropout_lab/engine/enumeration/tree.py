@@ -18,20 +18,20 @@ import numpy as np
 from ..._util.checks import Array
 from ..._util.progress import progress
 from ..._util.threads import threaded_map
-from .blocks import Block, Branches, branches_of
+from .blocks import Block, Branches, add_up, branches_of
 from .live_gates import Stage, Tree
 
-BLOCK = 3 * 2**19
-"""The most sums in a layer of a subtree. Halving leaves about a million, which the cache holds."""
+BLOCK = 3 * 2**18
+"""The most sums in a layer of a subtree. Fewer are mostly Python, and more overflow the cache."""
 
-LAST_GATES = 7
-"""A layer's last branching is on this many gates. What comes before it is 128 times smaller."""
+LAST_GATES = 11
+"""A layer's last branching is on this many gates, so that what comes before it is small."""
 
-FEWEST_SHARED = 4
-"""With fewer subtrees than this, starting threads costs more than they save."""
+SMALL = 2**16
+"""Subtrees with fewer sums are mostly Python, which threads would only slow down."""
 
-SMALL = 1 / 8
-"""Subtrees below this share of a block are mostly Python, which threads would only slow down."""
+BUFFER = 256
+"""NumPy copies rows that are shorter than its buffer, which for ours costs more than it saves."""
 
 Settled = tuple[int, ...]
 
@@ -41,48 +41,49 @@ def visit(
 ) -> Iterator[tuple[int, float, Any]]:
     """Yield each subtree's tree number, probability and ``work(tree, settled gates)``."""
 
-    @np.errstate(over="ignore", invalid="ignore")
     def run(task: tuple[int, Settled]) -> tuple[int, float, Any]:
         number, settled = task
         keeps = [p for stage in trees[number].stages for p in stage.keeps]
         chance = math.prod(p if bit else 1 - p for bit, p in zip(settled, keeps, strict=False))
-        return number, chance, work(trees[number], settled)
+        with np.errstate(over="ignore", invalid="ignore"):  # which restores the buffer too
+            np.setbufsize(BUFFER)
+            return number, chance, work(trees[number], settled)
 
     cuts = [min(tree.gates, ((tree.size - 1) // block).bit_length()) for tree in trees]
     tasks = ((n, settled) for n, cut in enumerate(cuts) for settled in product((0, 1), repeat=cut))
     masks = [len(tree.x) << tree.gates for tree in trees]
-    size, count = sum(tree.size for tree in trees), sum(1 << cut for cut in cuts)
-    threads = count if count >= FEWEST_SHARED and size > count * block * SMALL else 1
-    with threaded_map(threads) as each, progress(sum(masks), "Enumerating", " masks") as bar:
+    shared = 1 < sum(1 << cut for cut in cuts) <= sum(tree.size for tree in trees) // SMALL
+    with threaded_map(shared) as each, progress(sum(masks), "Enumerating", " masks") as bar:
         for result in each(run, tasks):
             yield result
             bar.update(masks[result[0]] >> cuts[result[0]])
 
 
-def walk(stages: Sequence[Stage], x: Array, settled: Settled) -> Iterator[Block]:
-    """Yield each layer of the subtree in which the first gates are ``settled``."""
-    outputs, skipped, chances = x.T, np.zeros((0, 1)), np.ones(1)
+def walk(stages: Sequence[Stage], x: Array, settled: Settled) -> list[Block]:
+    """Each layer of the subtree in which the first gates are ``settled``."""
+    outputs, skipped, chances, blocks = x.T, x.T[:0], np.ones(1), []
     for stage in stages:
         terms, units = stage.start(outputs), len(stage.bias)
-        terms[0, : len(skipped)] += skipped
+        if len(skipped):
+            terms[0, : len(skipped)] += skipped
         known, settled = settled[: len(stage.keeps)], settled[len(stage.keeps) :]
         free = stage.keeps[len(known) :]
-        groups = [Branches(np.array([[1.0, *known]]), np.ones(1), [])] if known else []
+        groups = [Branches(np.array([[1.0, *known]]), np.ones(1))] if known else []
         groups += [branches_of(free[:-LAST_GATES])] if len(free) > LAST_GATES else []
         for group in groups:
-            terms, chances = _branch(group.masks, terms), np.outer(group.chances, chances).ravel()
-        last = branches_of(free[-LAST_GATES:])
-        table = last.outputs(stage.activation, terms[:, :units], len(x))
-        block = Block(table, terms[:, :units], last, chances, groups, outputs)
+            terms, chances = _branch(group.masks, terms), (group.chances[:, None] * chances).ravel()
+        last, own, later = branches_of(free[-LAST_GATES:]), terms[:, :units], terms[:, units:]
+        table = last.outputs(stage.activation, own, len(x))
+        blocks.append(Block(table, stage.activation, own, last, chances, groups, outputs))
         if stage is not stages[-1]:
-            outputs, skipped = flat(table), flat(last.add_up(terms[:, units:]))
-            chances = np.outer(last.chances, chances).ravel()
-        yield block
+            outputs, skipped = flat(table), flat(add_up(last.masks, later)) if later.size else x[:0]
+            chances = (last.chances[:, None] * chances).ravel()
+    return blocks
 
 
 def flat(table: Array) -> Array:
     """Copy a table (branches, units, columns) into one in which each branch is a node."""
-    return table.swapaxes(0, 1).copy().reshape(table.shape[1], len(table) * table.shape[2])
+    return table.swapaxes(0, 1).copy().reshape(table.shape[1], -1)
 
 
 def _branch(masks: Array, terms: Array) -> Array:
