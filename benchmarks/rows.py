@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -48,7 +48,14 @@ def _network(*sizes: int, skips: tuple = (), last: str = "sigmoid") -> tuple[dl.
 
 
 def _enumerated(net: dl.Network, x: Array, keep: Any = KEEP, gates: str = "units") -> list[Array]:
-    layer = dl.enumerate_ensemble(net, x, keep=keep, gates=gates)[-1]
+    return _read(dl.enumerate_ensemble(net, x, keep=keep, gates=gates)[-1])
+
+
+def _every_layer(net: dl.Network, x: Array) -> list[Array]:
+    return [_read(layer) for layer in list(dl.enumerate_ensemble(net, x, keep=KEEP))[1:]][-1]
+
+
+def _read(layer: dl.Layer) -> list[Array]:
     return [layer.mean, layer.variance, layer.geometric_mean, layer.nwgm]
 
 
@@ -116,15 +123,20 @@ def training() -> Iterator[Row]:
 
 
 def integration() -> Iterator[Row]:
-    net, keep = dl.trained_network()
-    x, first = dl.load_digits().x_test[3], dl.Network.chain([net.weights[1, 0]], [net.bias(1)])
+    net, x = dl.trained_network()[0], dl.load_digits().x_test[3]
+
+    def ours(first: dl.Network) -> dl.Layer:
+        return dl.integrate_ensemble(first, x, keep=KEEP)[1]
 
     def agree(layer: dl.Layer, means: list[Array]) -> None:
-        assert np.all(np.abs(layer.mean - means[0]) < 6 * np.sqrt(layer.variance / 10_000) + 1e-6)
+        """The constant allows for masks too rare for the sample to hold."""
+        assert np.all(np.abs(layer.mean - means[0]) < 6 * np.sqrt(layer.variance / 10_000) + 2e-4)
 
-    others = {"PyTorch, 10,000 masks": peers.torch_sample(first, x, [0.8], 10_000)}
-    work = "Integrate the 256 first-layer units of the book's network"
-    yield Row(work, lambda: dl.integrate_ensemble(net, x, keep=keep)[1], others, agree)
+    book = "Integrate the 256 first-layer units of the book's network"
+    for work, scale in (book, 1), ("The same, with weights 10 times as large", 10):
+        first = dl.Network.chain([scale * net.weights[1, 0]], [net.bias(1)])
+        others = {"PyTorch, 10,000 masks": peers.torch_sample(first, x, [KEEP], 10_000)}
+        yield Row(work, partial(ours, first), others, agree)
 
 
 def others() -> Iterator[Row]:
@@ -133,10 +145,13 @@ def others() -> Iterator[Row]:
     yield _beside_jax("Skip connections, 9-6-6-1, 21 gates", *_network(9, 6, 6, 1, skips=skips))
     yield _beside_jax("Softmax, 11-9-10, 20 gates", *_network(11, 9, 10, last="softmax"))
     yield _beside_jax("A wide layer, 15-300, 15 gates", *_network(15, 300))
-    for rows, sizes in (500, (4, 3, 1)), (50, (9, 7, 1)):
+    for rows, sizes in (500, (4, 3, 1)), (5000, (4, 3, 1)), (50, (9, 7, 1)):
         net, x = _network(*sizes)
         batch = x + np.random.default_rng(0).normal(size=(rows, len(x)))
-        yield _beside_jax(f"A batch of {rows} rows, {_name(net)}", net, batch)
+        yield (row := _beside_jax(f"A batch of {rows:,} rows, {_name(net)}", net, batch))
+        if rows == 500:
+            ours = partial(_every_layer, net, batch)
+            yield replace(row, work="The same, reading the hidden layer too", ours=ours)
 
 
 def gradients() -> Iterator[Row]:

@@ -1,6 +1,5 @@
 """Exact ensembles, by visiting every mask."""
 
-from collections.abc import Callable
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -19,9 +18,7 @@ from .blocks import Block
 from .live_gates import Tree, plan
 from .tiny_variances import is_tiny, walk_differences
 
-Measure = Callable[[Block], list[Array]]
-
-NAMES: dict[Measure, tuple[str, ...]] = {
+NAMES: dict[Any, tuple[str, ...]] = {
     Block.statistics: ("mean", "variance", "sum_mean", "mean_log", "mean_log_complement", "errors"),
     Block.moments: ("sum_centre", "sum_variance"),
     Block.extremes: ("lowest", "highest"),
@@ -69,7 +66,7 @@ def enumerate_ensemble(
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _measure(forest: list[Tree], measure: Measure) -> list[Array]:
+def _measure(forest: list[Tree], measure: Any) -> list[Array]:
     """Measure each tree's last layer. Compute again the variances that rounding may have spoilt."""
     if measure is Block.extremes:
         return _gather(forest, trees.walk, measure, _widen)
@@ -82,7 +79,7 @@ def _measure(forest: list[Tree], measure: Measure) -> list[Array]:
     return found
 
 
-def _gather(forest: list[Tree], walk: Any, measure: Measure, merge: Any) -> list[Array]:
+def _gather(forest: list[Tree], walk: Any, measure: Any, merge: Any) -> list[Array]:
     """Measure each subtree, and merge those of a tree: (statistics, units, rows)."""
 
     def work(tree: Tree, settled: trees.Settled) -> Array:

@@ -18,14 +18,15 @@ import numpy as np
 from ..._util.checks import Array
 from ..._util.progress import progress
 from ..._util.threads import threaded_map
+from ...activations import Logistic
 from .blocks import Block, Branches, add_up, branches_of
 from .live_gates import Stage, Tree
 
 BLOCK = 3 * 2**18
 """The most sums in a layer of a subtree. Fewer are mostly Python, and more overflow the cache."""
 
-LAST_GATES = 11
-"""A layer's last branching is on this many gates, so that what comes before it is small."""
+LAST_GATES, LAST_LOGISTIC = 9, 11
+"""Gates in a layer's last branching. More leave less to do before it, but make its rows shorter."""
 
 SMALL = 2**16
 """Subtrees with fewer sums are mostly Python, which threads would only slow down."""
@@ -68,11 +69,12 @@ def walk(stages: Sequence[Stage], x: Array, settled: Settled) -> list[Block]:
             terms[0, : len(skipped)] += skipped
         known, settled = settled[: len(stage.keeps)], settled[len(stage.keeps) :]
         free = stage.keeps[len(known) :]
+        cut = -LAST_LOGISTIC if isinstance(stage.activation, Logistic) else -LAST_GATES
         groups = [Branches(np.array([[1.0, *known]]), np.ones(1))] if known else []
-        groups += [branches_of(free[:-LAST_GATES])] if len(free) > LAST_GATES else []
+        groups += [branches_of(free[:cut])] if free[:cut] else []
         for group in groups:
             terms, chances = _branch(group.masks, terms), (group.chances[:, None] * chances).ravel()
-        last, own, later = branches_of(free[-LAST_GATES:]), terms[:, :units], terms[:, units:]
+        last, own, later = branches_of(free[cut:]), terms[:, :units], terms[:, units:]
         table = last.outputs(stage.activation, own, len(x))
         blocks.append(Block(table, stage.activation, own, last, chances, groups, outputs))
         if stage is not stages[-1]:
