@@ -23,6 +23,7 @@ JAX_BLOCK = 4096
 TORCH_BLOCK = 1000
 
 
+@np.errstate(invalid="ignore")  # In float32, a saturated output has a log of minus infinity.
 def _finish(mean: Any, square: Any, log_g: Any, log_complement: Any) -> list[Array]:
     """The mean, variance, G and NWGM, from four sums over masks."""
     return [mean, square - mean**2, np.exp(log_g), 1 / (1 + np.exp(log_complement - log_g))]

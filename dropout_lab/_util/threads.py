@@ -35,8 +35,15 @@ def threaded_map(shared: bool) -> Iterator[Callable[..., Iterator[Any]]]:
         return
     threads = min(MOST_THREADS, cores()) if shared else 1
     _keep_freed_memory()
-    with _ONE_CALLER, _matrix_libraries().limit(limits=1):
-        yield partial(_map, threads) if threads > 1 else map
+    with _ONE_CALLER:
+        before = {library: library.num_threads for library in _matrix_libraries()}
+        try:  # threadpoolctl's own ``limit`` would be a tenth of a small enumeration's time.
+            for library in before:
+                library.set_num_threads(1)
+            yield partial(_map, threads) if threads > 1 else map
+        finally:
+            for library, count in before.items():
+                library.set_num_threads(count)
 
 
 def _map(threads: int, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
@@ -75,7 +82,7 @@ def _pool(threads: int, _process: int) -> Any:
 def _matrix_libraries() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @cache

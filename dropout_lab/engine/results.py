@@ -156,7 +156,5 @@ def assemble(net: Network, x: Array, depth: int, find: Callable[..., Any]) -> di
     for h, activation in enumerate([Elementwise("linear"), *net.activations[:depth]]):
         layers[h] = Layer(activation=activation, find=partial(checked, h))
         if h == depth or activation.name == "exp":
-            _ = layers[
-                h
-            ].mean  # The work is done, and an overflow refused, before the call returns.
+            _ = layers[h].mean  # The call does the work, and refuses an overflow.
     return layers

@@ -290,7 +290,7 @@ def test_the_plain_enumeration_matches_the_oracle(seed):
 @pytest.mark.parametrize("last", ["sigmoid", "softmax"])
 def test_the_engine_matches_the_plain_enumeration(block, last, monkeypatch):
     monkeypatch.setattr("dropout_lab.engine.enumeration.tree.BLOCK", block)
-    monkeypatch.setattr(live_gates, "ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(live_gates, "UNITS_AT_ONCE", 40)
     sizes = (3, 4, 3) if block < 100 else (3, 9, 3)
     net, x = graph(sizes, ["sigmoid", last], [(2, 0)])
     x = x * np.random.default_rng(0).integers(-1, 3, (4, 3))
@@ -383,7 +383,7 @@ def test_a_large_batch_is_refused_before_any_work(function, gates):
 
 def test_a_batch_is_refused_for_its_last_row_before_its_first_is_visited(monkeypatch):
     monkeypatch.setattr("dropout_lab.engine.enumeration.tree.visit", None)
-    x = np.ones((3000, 40))
+    x = np.ones((30_000, 40))
     x[:-1, 30:] = 0
     with pytest.raises(ValueError, match="40 gates"):
         dl.enumerate_ensemble(dl.Network.chain([np.ones(40)]), x, keep=0.8)

@@ -18,8 +18,8 @@ from ...network import Network
 MAX_GATES = 32
 """Enumeration is refused beyond this many live gates: one unit then takes seconds."""
 
-ROWS_AT_ONCE = 512
-"""Gates are counted for this many rows at a time, so that a large batch is refused early."""
+UNITS_AT_ONCE = 2**20
+"""Gates are counted for this many units of a batch at a time, so that it is refused early."""
 
 
 class Stage(NamedTuple):
@@ -99,8 +99,8 @@ def plan(net: Network, x: Array, dropout: Dropout, block: int, instead: str) -> 
     fixed = [w * (p == 1) for w, p in zip(weights, dropout.keeps, strict=True)]
     carrying = [w.any(0) for w in weights]
     possible = sum(map(math.prod, gate_shapes(net, dropout.gates).values()))
-    for first in range(0, len(x), ROWS_AT_ONCE):
-        rows = x[first : (end := min(first + ROWS_AT_ONCE, len(x)))]
+    for first in range(0, len(x), count := max(1, UNITS_AT_ONCE // sum(net.sizes))):
+        rows = x[first : (end := min(first + count, len(x)))]
         if possible > MAX_GATES < (most := count_gates(net, rows, dropout).max()):
             raise ValueError(
                 f"net has {most} gates that can matter, so 2^{most} masks; enumeration stops "
