@@ -52,7 +52,8 @@ def _enumerated(net: dl.Network, x: Array, keep: Any = KEEP, gates: str = "units
 
 
 def _every_layer(net: dl.Network, x: Array) -> list[Array]:
-    return [_read(layer) for layer in list(dl.enumerate_ensemble(net, x, keep=KEEP))[1:]][-1]
+    ensemble = dl.enumerate_ensemble(net, x, keep=KEEP)
+    return [_read(ensemble[h]) for h in range(1, len(ensemble))][-1]
 
 
 def _read(layer: dl.Layer) -> list[Array]:
