@@ -65,7 +65,7 @@ def pytest_collect_file(file_path, parent):
 
 def pytest_collection_modifyitems(config, items):
     """Tests marked ``ci`` run with CI set, or when ``-m`` asks for them."""
-    if not os.getenv("CI") and not config.option.markexpr.startswith("ci"):
+    if not os.getenv("CI") and not config.option.markexpr.startswith(("ci", "sampled")):
         items[:] = [item for item in items if not item.get_closest_marker("ci")]
 
 

@@ -17,10 +17,12 @@ PAGES = [
 
 
 def pytest_generate_tests(metafunc):
+    step = 3 if metafunc.definition.get_closest_marker("sampled") else 1
+    pages = [pytest.param(p, marks=pytest.mark.ci) if k % step else p for k, p in enumerate(PAGES)]
     if "name" in metafunc.fixturenames:
-        metafunc.parametrize("name", PAGES)
+        metafunc.parametrize("name", pages)
     if "chapter" in metafunc.fixturenames:
-        metafunc.parametrize("chapter", PAGES[: len(notebooks(ROOT))])
+        metafunc.parametrize("chapter", pages[: len(notebooks(ROOT))])
 
 
 @pytest.fixture(scope="module")

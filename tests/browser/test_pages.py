@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from driving import declared_figures
 
-from dropout_lab._util.sources import book_root, notebooks
+from dropout_lab._util.sources import book_root
 from dropout_lab.publish.catalogue import tags
 from dropout_lab.publish.runner.runtime import install
 
@@ -92,6 +92,7 @@ def test_desktop(visit, name, axe):
     assert serious_faults(page, axe) == []
 
 
+@pytest.mark.sampled
 def test_phone(visit, name, axe):
     page = visit(name, **PHONE)
     for figure in ready_figures(page):
@@ -120,11 +121,11 @@ def test_phone(visit, name, axe):
     assert serious_faults(page, axe) == []
 
 
-@pytest.mark.parametrize("notebook", notebooks(book_root()), ids=lambda path: path.stem)
-def test_the_page_shows_what_python_computes(visit, notebook):
-    page = visit(f"{notebook.parent.name}/{notebook.stem}")
+@pytest.mark.sampled
+def test_the_page_shows_what_python_computes(visit, chapter):
+    page = visit(chapter)
     shown = {figure.get_attribute("data-figure"): figure for figure in ready_figures(page)}
-    for figure, cell in declared_figures(notebook):
+    for figure, cell in declared_figures(book_root() / f"{chapter}.ipynb"):
         if "nbval-ignore-output" in tags(cell):  # it draws a live training run, or a timing
             continue
         for position in random.Random(0).choices(figure.positions(), k=4):
