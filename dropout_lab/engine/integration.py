@@ -127,7 +127,5 @@ def _units(
 
 def _name(scores: Array) -> str:
     """Name the unit with the highest score."""
-    row, unit = divmod(scores.argmax(), scores.shape[-1])
-    return f"unit {unit} of layer 1" + (
-        f" on row {row} of x" if scores.size > scores.shape[-1] else ""
-    )
+    (row, unit), batch = divmod(scores.argmax(), scores.shape[-1]), scores.size > scores.shape[-1]
+    return f"unit {unit} of layer 1" + (f" on row {row} of x" if batch else "")
