@@ -130,8 +130,7 @@ def integration() -> Iterator[Row]:
         return dl.integrate_ensemble(first, x, keep=KEEP)[1]
 
     def agree(layer: dl.Layer, means: list[Array]) -> None:
-        """The constant allows for masks too rare for the sample to hold."""
-        assert np.all(np.abs(layer.mean - means[0]) < 6 * np.sqrt(layer.variance / 10_000) + 2e-4)
+        assert np.all(np.abs(layer.mean - means[0]) < 6 * np.sqrt(layer.variance / 10_000) + 1e-6)
 
     book = "Integrate the 256 first-layer units of the book's network"
     for work, scale in (book, 1), ("The same, with weights 10 times as large", 10):
