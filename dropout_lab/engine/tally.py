@@ -61,7 +61,7 @@ class Tally:
         self.count += len(sums)
 
     def statistics(self) -> dict[str, Any]:
-        """The keywords of a ``Layer``."""
+        """The statistics of a ``Layer``, by name."""
         n, dtype, shift = self.count, self.origins.dtype, self.totals.sum(1) / self.count
         means, spreads = self.origins + shift[:-2], np.maximum(shift[-2:] - shift[:2] ** 2, 0)
         counts, deviation = np.diff(self.edges), spreads**0.5

@@ -67,12 +67,17 @@ def add_up(masks: Array, terms: Array) -> Array:
 @lru_cache(32)
 def branches_of(keeps: tuple[float, ...]) -> Branches:
     """Every mask of some gates. Rather more than half come first, which makes the runs long."""
-    masks, first = all_masks(len(keeps)), min(len(keeps), (len(keeps) + 3) // 2)
-    masks = masks[masks[:, :first].sum(1).argsort(kind="stable")]
+    masks, first, runs = _sorted_masks(len(keeps))
+    chances = mask_probabilities(masks[:, 1:], keeps)
+    return Branches(masks, chances, len(masks) >> first, runs if len({*keeps[:first]}) == 1 else ())
+
+
+@lru_cache
+def _sorted_masks(count: int) -> tuple[Array, int, tuple[slice, ...]]:
+    masks, first = all_masks(count), min(count, (count + 3) // 2)
+    masks = np.insert(masks[masks[:, :first].sum(1).argsort(kind="stable")], 0, 1, axis=1)
     ends = accumulate((math.comb(first, k) for k in range(first + 1)), initial=0)
-    runs = tuple(slice(*pair) for pair in pairwise(ends) if len(set(keeps[:first])) == 1)
-    table = np.column_stack([np.ones(len(masks)), masks])
-    return Branches(table, mask_probabilities(masks, keeps), len(masks) >> first, runs)
+    return np.asfortranarray(masks, float), first, tuple(slice(*pair) for pair in pairwise(ends))
 
 
 class Block(NamedTuple):

@@ -4,7 +4,6 @@ A gate cannot matter if its keep probability is 0 or 1, if the weights behind it
 unit in front of it gives 0 under every mask.
 """
 
-import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._util.checks import Array
-from ...gates import Dropout, gate_shapes
+from ...gates import Dropout
 from ...network import Network
 
 MAX_GATES = 32
@@ -76,9 +75,8 @@ class Tree(NamedTuple):
 
 def count_gates(net: Network, x: Array, dropout: Dropout) -> Any:
     """The number of live gates on each row of ``x``."""
-    layers = zip(_live_units(net, x, dropout), _outgoing(net, dropout), strict=False)
-    most = 1 if dropout.gates == "units" else None
-    return sum(live @ np.count_nonzero(w, 0).clip(0, most) for live, w in layers)
+    counts = _gates_of_each_unit(_outgoing(net, dropout), dropout)
+    return sum(map(np.dot, _live_units(net, x, dropout), counts))
 
 
 def plan(net: Network, x: Array, dropout: Dropout, block: int, instead: str) -> list[Tree]:
@@ -87,7 +85,7 @@ def plan(net: Network, x: Array, dropout: Dropout, block: int, instead: str) -> 
     def tree(row: int, live: Sequence[Array]) -> Tree:
         stages = []
         for j, w in enumerate(weights):
-            gated, sources = np.array(1.0), (live[j] & carrying[j]).nonzero()[0]
+            gated, sources = np.array(1.0), (live[j] * counts[j]).nonzero()[0]
             if dropout.gates == "connections":
                 targets, which = w[:, sources].nonzero()
                 gated, sources = np.equal.outer(targets, range(len(w))), sources[which]
@@ -97,23 +95,27 @@ def plan(net: Network, x: Array, dropout: Dropout, block: int, instead: str) -> 
 
     x, weights, trees = np.array(x, order="F", ndmin=2), _outgoing(net, dropout), []
     fixed = [w * (p == 1) for w, p in zip(weights, dropout.keeps, strict=True)]
-    carrying = [w.any(0) for w in weights]
-    possible = sum(map(math.prod, gate_shapes(net, dropout.gates).values()))
-    for first in range(0, len(x), count := max(1, UNITS_AT_ONCE // sum(net.sizes))):
-        rows = x[first : (end := min(first + count, len(x)))]
-        if possible > MAX_GATES < (most := count_gates(net, rows, dropout).max()):
+    counts = _gates_of_each_unit(weights, dropout)
+    for first in range(0, len(x), at_once := max(1, UNITS_AT_ONCE // sum(net.sizes))):
+        live = _live_units(net, x[first : (end := min(first + at_once, len(x)))], dropout)
+        anywhere = [units.any(0) for units in live]
+        together = sum(map(np.dot, anywhere, counts))
+        if together > MAX_GATES < (most := np.max(sum(map(np.dot, live, counts)))):
             raise ValueError(
                 f"net has {most} gates that can matter, so 2^{most} masks; enumeration stops "
                 f"at 2^{MAX_GATES}. Use {instead}"
             )
-        live = _live_units(net, rows, dropout)
-        shared = tree(first, [units.any(0) for units in live])
+        shared = tree(first, anywhere)
         if (step := block // shared.size) > 1:
             cuts = [slice(r, min(r + step, end)) for r in range(first, end, step)]
             trees += [Tree(cut, x[cut], shared.stages) for cut in cuts]
         else:
             trees += map(tree, range(first, end), zip(*live, strict=True))
     return trees
+
+
+def _gates_of_each_unit(weights: list[Array], dropout: Dropout) -> list[Array]:
+    return [w.any(0).astype(int) if dropout.gates == "units" else (w != 0).sum(0) for w in weights]
 
 
 def _outgoing(net: Network, dropout: Dropout) -> list[Array]:

@@ -22,7 +22,7 @@ TINY_SPREAD = 1e-3
 
 
 def is_tiny(statistics: Array) -> Array:
-    """Whether each variance is tiny, given the statistics in the order of a ``Layer``."""
+    """Whether each variance is tiny, given the statistics in the order of a ``Block``."""
     # An output near exp(S) inherits the rounding error of S, which grows with abs(log O).
     scale = statistics[0] * (np.abs(statistics[3]) + 1) if len(statistics) > 3 else statistics[0]
     return statistics[1] < np.square(TINY_SPREAD * scale)
